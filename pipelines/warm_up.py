@@ -8,6 +8,9 @@ from importlib import import_module
 def warm_up() -> None:
     # numpy would start a thread for each core, for algebra that no job does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once it has freed a block, glibc keeps twice as much for reuse (mallopt(3)). Each batch would else take
+    # its working memory from the kernel again, a page at a time.
+    bytes(16 * 2**20)
     gc.disable()  # Imports make many objects, and next to no garbage.
     try:
         import_module("transforms")

@@ -1,6 +1,7 @@
 """Raw payloads to events and bad rows."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -14,8 +15,8 @@ from transforms.counters import Tally, sample_latency
 from transforms.environment import is_streaming, setting_up
 from transforms.named_outputs import WithNamedOutputs
 
-# A few dozen usual payloads, whose events then stay in the processor's cache.
-_BATCH_BYTES, _BYTES_FOR_EACH = 100_000, 1000
+# Some hundreds of usual payloads: each step of enriching runs faster, the longer it stays at one task.
+_BATCH_BYTES, _BYTES_FOR_EACH = 1_600_000, 1000
 
 log = logging.getLogger("snowbeam.enrich")
 
@@ -59,36 +60,36 @@ class _EnrichFn(beam.DoFn):
         self._pending_bytes = 0
         self._latest: Event | None = None
 
-    def process(self, payload: bytes, windowed: Any = beam.DoFn.WindowedValueParam) -> list[Any] | None:
+    def process(self, payload: bytes, windowed: Any = beam.DoFn.WindowedValueParam) -> Iterator[Any] | None:
         # Beam's own batches are bounded by count alone, and one payload may hold megabytes.
         self._pending.append(windowed)
         self._pending_bytes += len(payload) + _BYTES_FOR_EACH
         return self._outputs() if self._pending_bytes >= _BATCH_BYTES else None
 
-    def finish_bundle(self) -> list[Any]:
-        outputs = self._outputs()
+    def finish_bundle(self) -> Iterator[Any]:
+        yield from self._outputs()
         if self._latest:
             sample_latency(self._latest)
         self._tally.report()
-        return outputs
 
-    def _outputs(self) -> list[Any]:
+    def _outputs(self) -> Iterator[Any]:
         pending, self._pending, self._pending_bytes = self._pending, [], 0
-        outputs: list[Any] = []
-        if waiting := self._enrich(pending, outputs):
+        waiting: list[tuple[WindowedValue, Unavailable]] = []
+        yield from self._enrich(pending, waiting)
+        if waiting:
             self._tally["waiting"] += sum(outage.events for _, outage in waiting)
             pauses = retrying.pauses()
             while waiting and self._in_place:
                 log.warning("%d payloads wait: %s", len(waiting), waiting[0][1])
                 retrying.pause(next(pauses))
-                waiting = self._enrich([source for source, _ in waiting], outputs)
-            outputs += (TaggedOutput("waiting", source) for source, _ in waiting)
-        return outputs
+                pending, waiting = [source for source, _ in waiting], []
+                yield from self._enrich(pending, waiting)
+            yield from (TaggedOutput("waiting", source) for source, _ in waiting)
 
-    def _enrich(self, pending: list[WindowedValue], outputs: list[Any]) -> list[tuple[WindowedValue, Unavailable]]:
-        """Adds to `outputs`, and gives what has to wait."""
+    def _enrich(self, pending: list[WindowedValue], waiting: list[tuple[WindowedValue, Unavailable]]) -> Iterator[Any]:
+        """Adds to `waiting` what met an outage."""
         accounts = self._enricher.account_for([each.value for each in pending], pii=self._pii)
-        waiting, good, latest = [], 0, self._latest
+        good, latest = 0, self._latest
         for source, outcomes in zip(pending, accounts, strict=True):
             if not isinstance(outcomes, list):
                 waiting.append((source, outcomes))
@@ -96,14 +97,13 @@ class _EnrichFn(beam.DoFn):
             for outcome in outcomes:
                 if isinstance(outcome, Event):
                     good, latest = good + 1, outcome
-                    outputs.append(source.with_value(outcome))
+                    yield source.with_value(outcome)
                 elif isinstance(outcome, BadRow):
                     self._tally.bad_row(outcome)
-                    outputs.append(TaggedOutput("bad", source.with_value(outcome)))
+                    yield TaggedOutput("bad", source.with_value(outcome))
                 elif isinstance(outcome, PiiRecord):
-                    outputs.append(TaggedOutput("pii", source.with_value(outcome.event)))
+                    yield TaggedOutput("pii", source.with_value(outcome.event))
                 else:
                     self._tally["dropped"] += 1
         self._tally["good"] += good
         self._latest = latest
-        return waiting

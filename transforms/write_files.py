@@ -62,11 +62,13 @@ class _WriteFn(beam.DoFn):
         self._keys: list[str] = []
 
     def process(self, outcome: Event | BadRow) -> None:
-        if not self._keys:
+        keys, buffer = self._keys, self._buffer
+        if not keys:
             self._first = outcome
-        self._keys.append(outcome.key)
-        self._buffer.writelines((outcome.to_line(), b"\n"))
-        if self._buffer.tell() >= _FILE_BYTES:
+        keys.append(outcome.key)
+        buffer.write(outcome.to_line())
+        buffer.write(b"\n")
+        if buffer.tell() >= _FILE_BYTES:
             self.finish_bundle()
 
     def finish_bundle(self) -> None:

@@ -14,6 +14,7 @@ from snowbeam.iglu.validation import envelope_schema
 from snowbeam.jsontext import Json
 
 PAYLOAD_DATA = f"iglu:{SNOWPLOW}/payload_data/jsonschema/1-0-4"
+_FAMILY = PAYLOAD_DATA[:-1]
 
 
 def from_query(request: Request) -> list[Parameters]:
@@ -40,9 +41,10 @@ def from_body_or_query(request: Request) -> Sequence[Parameters | Rejected]:
 def _batch(body: bytes, request: Request) -> list[Parameters | Rejected]:
     try:
         envelope = jsontext.parse(body)
-        schema = envelope_schema(request.resolver.recent(), envelope, PAYLOAD_DATA, "body")
+        schema = envelope_schema(request.resolver.recent(), envelope, _FAMILY, "body")
         if isinstance(schema, Schema) and schema.is_valid(events := envelope["data"]):
-            return list(events)
+            valid: list[Parameters | Rejected] = events
+            return valid
         if isinstance(schema, Schema) and isinstance(events, list):
             check_batch_size(len(events), request)
         # From here on the body is walked and quoted, which deep nesting would not survive.

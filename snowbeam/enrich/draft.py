@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, final
 
 import msgspec
 
@@ -85,6 +85,7 @@ class Source(msgspec.Struct, frozen=True, gc=False):
         )
 
 
+@final
 class Draft(msgspec.Struct, gc=False):
     """A configured enrichment reads the first five fields, and changes none."""
 

@@ -1,7 +1,8 @@
 """One function from raw payloads to their outcomes, the same on every runner."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from snowbeam.badrows.build import bad_row, oversized
@@ -9,7 +10,7 @@ from snowbeam.badrows.evidence import Privacy
 from snowbeam.badrows.pointers import without_made_up_names
 from snowbeam.badrows.row import BadKind, BadRow
 from snowbeam.config import Config, StrPath
-from snowbeam.enrich.draft import Draft
+from snowbeam.enrich.draft import Draft, Enrichment
 from snowbeam.enrich.entities import keep_unopened
 from snowbeam.enrich.intake import Intake, Opened
 from snowbeam.enrich.outcomes import Dropped, Entry, Outcome, PiiRecord
@@ -21,6 +22,9 @@ from snowbeam.iglu.resolver import Resolver
 from snowbeam.iglu.resolver_file import build_resolver, resolver_for
 from snowbeam.limits import MAX_ROW_BYTES
 
+type Account = list[Entry] | Unavailable
+"""What came of one payload."""
+
 # No escaping or URL part makes a line eight times the size of what it came from.
 _SURELY_SMALL_BYTES = MAX_ROW_BYTES // 8
 
@@ -28,9 +32,11 @@ _SURELY_SMALL_BYTES = MAX_ROW_BYTES // 8
 class Enricher:
     """Validates and enriches payloads. Safe to share between threads."""
 
-    def __init__(self, resolver: Resolver, chain: Chain) -> None:
-        self._resolver, self._privacy = resolver, chain.privacy
-        self._intake, self._phases = Intake(resolver, chain.privacy, chain.remote_adapters), phases(resolver, chain)
+    def __init__(self, resolver: Resolver, chain: Chain, first: Enrichment | None = None) -> None:
+        """`first` may change an event's parameters before anything reads them."""
+        self._resolver, self.privacy = resolver, chain.privacy
+        self._intake = Intake(resolver, chain.privacy, chain.remote_adapters)
+        self._phases = phases(resolver, chain, first)
 
     @classmethod
     def from_files(
@@ -51,15 +57,22 @@ class Enricher:
         return outcomes
 
     def process_many(self, payloads: Sequence[bytes]) -> list[list[Outcome] | Unavailable]:
-        """What `process` would give or raise for each. It is fastest with about a hundred at a time."""
+        """What `process` would give or raise for each. It is fastest with a few hundred at a time."""
         return [
             [each for each in found if not isinstance(each, (Dropped, PiiRecord))] if isinstance(found, list) else found
             for found in self.account_for(payloads)
         ]
 
-    def account_for(self, payloads: Sequence[bytes], *, pii: bool = False) -> list[list[Entry] | Unavailable]:
-        """Like `process_many`, but also names the dropped events and, with `pii`, gives the PII stream's."""
-        opened = self._open(payloads)
+    def account_for(self, payloads: Sequence[bytes], *, pii: bool = False) -> Iterator[Account]:
+        """Like `process_many`, but lazy. It also names the dropped events and, with `pii`, gives the PII stream's."""
+        return itertools.chain.from_iterable(self.finish(opened, pii=pii) for opened in self.open(payloads))
+
+    def open(self, payloads: Sequence[bytes]) -> Iterator[list[Opened]]:
+        """The first half of `account_for`: batches of drafts, for a caller that looks at events as they were sent."""
+        return self._intake.open(payloads)
+
+    def finish(self, opened: Sequence[Opened], *, pii: bool = False) -> list[Account]:
+        """The second half."""
         drafts = [
             each
             for found in opened
@@ -71,13 +84,10 @@ class Enricher:
             drafts = phase.run(drafts)
         return [self._close(found, pii) if isinstance(found, list) else found for found in opened]
 
-    def _open(self, payloads: Sequence[bytes]) -> list[Opened]:
-        return self._intake.open(payloads)
-
-    def _close(self, drafts: list[Draft | BadRow], pii: bool) -> list[Entry] | Unavailable:
+    def _close(self, drafts: list[Draft | BadRow], pii: bool) -> Account:
         outcomes: list[Entry] = []
         for draft in drafts:
-            if isinstance(draft, BadRow):
+            if type(draft) is not Draft:
                 outcomes.append(draft)
             elif draft.verdict is None:
                 might_be_large = len(draft.source.raw) + draft.event.approximate_bytes > _SURELY_SMALL_BYTES
@@ -96,17 +106,17 @@ class Enricher:
     def _failed(self, draft: Draft, kind: BadKind) -> BadRow:
         keep_unopened(draft)
         event, failures = draft.event, draft.failures
-        if self._privacy is not Privacy.OPEN and draft.scripted:
+        if self.privacy is not Privacy.OPEN and draft.scripted:
             event = Event(event.texts_without(draft.scripted))
-        if self._privacy is Privacy.NO_CONTENT:
+        if self.privacy is Privacy.NO_CONTENT:
             failures = tuple(without_made_up_names(failure, self._resolver) for failure in failures)
-        return bad_row(kind, failures, draft.source.evidence(event.key, draft.sent, event), self._privacy)
+        return bad_row(kind, failures, draft.source.evidence(event.key, draft.sent, event), self.privacy)
 
     def _within_limit(self, draft: Draft) -> Outcome:
         event = draft.event
         if (size := len(event.to_line())) > MAX_ROW_BYTES:
             evidence = draft.source.evidence(event.key, draft.sent)
-            return oversized("enriched event", size, MAX_ROW_BYTES, evidence, self._privacy)
+            return oversized("enriched event", size, MAX_ROW_BYTES, evidence, self.privacy)
         return event
 
 

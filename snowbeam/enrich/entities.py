@@ -18,7 +18,7 @@ from snowbeam.memo import Memo
 
 _EVENT_TYPE = INDEX["event"]
 _SCHEMA_PARTS = Memo[str, list[str]](lambda uri: uri.removeprefix("iglu:").split("/"), 4096)
-_ENVELOPES = {"contexts": CONTEXTS, "unstruct_event": UNSTRUCT_EVENT}
+_FAMILIES = {"contexts": CONTEXTS[:-1], "unstruct_event": UNSTRUCT_EVENT[:-1]}
 
 
 class WithSchemas(Batched):
@@ -49,9 +49,10 @@ def read_envelopes(draft: Draft) -> None:
 
 def attach_sent(schemas: Schemas, draft: Draft) -> None:
     event, failures = draft.event, []
-    for column, envelope in draft.envelopes.items():
+    for column in draft.envelopes:
+        envelope = draft.envelopes[column]
         if type(draft.parameters) is not Composed or column in draft.scripted:
-            schema = envelope_schema(schemas, envelope, _ENVELOPES[column], column)
+            schema = envelope_schema(schemas, envelope, _FAMILIES[column], column)
             if type(schema) is not Schema or not schema.is_valid(envelope["data"]):
                 failures += schema.failures(envelope["data"]) if type(schema) is Schema else [schema]
                 continue
@@ -77,10 +78,17 @@ def check_replaced(schemas: Schemas, draft: Draft) -> None:
 
 
 def check_derived(schemas: Schemas, draft: Draft) -> None:
-    derived = draft.event.derived_contexts
-    if failures := entity_failures(schemas, derived, draft.notes):
-        raise Rejected(*failures)
-    derived += draft.notes
+    """Enrichments cache their entities, so most have been validated for another event."""
+    derived, passed = draft.event.derived_contexts, schemas.passed
+    for entity in derived:
+        if id(entity) not in passed:
+            if failures := entity_failures(schemas, derived, draft.notes):
+                raise Rejected(*failures)
+            for each in derived:
+                passed[id(each)] = each
+            break
+    if draft.notes:
+        derived += draft.notes
 
 
 def keep_unopened(draft: Draft) -> None:

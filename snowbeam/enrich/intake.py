@@ -1,7 +1,8 @@
 """Opens raw payloads, and starts a draft for each event in them."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +34,7 @@ from snowbeam.version import VERSION
 type Opened = list[Draft | BadRow] | Unavailable
 
 _SMALL_BATCH = 4
+_BATCH_EVENTS, _PARAMETERS_FOR_AN_EVENT = 1000, 50
 _NEW_EVENT = Event.of({"v_etl": f"snowbeam-{VERSION}"}).texts
 _KEY, _EVENT_ID, _COLLECTOR_TIME, _ETL_TIME = (
     INDEX[name] for name in ("etl_tags", "event_id", "collector_tstamp", "etl_tstamp")
@@ -55,7 +57,7 @@ class _Arrival(msgspec.Struct, gc=False):
     millis: int = _LATER
     route: Route = _LATER
     query: Parameters = _LATER
-    adapted: Sequence[Parameters | Rejected] = _LATER
+    adapted: Sequence[Parameters | Rejected] = ()
     overlong: tuple[str, ...] = ()
     opened: Opened = _LATER
     """An early stage sets it to end the way."""
@@ -66,21 +68,29 @@ class Intake:
         self._resolver, self._privacy = resolver, privacy
         self._routes = Routes(remote.configured(remote_adapters) if remote_adapters else {})
 
-    def open(self, payloads: Sequence[bytes]) -> list[Opened]:
-        """Like the steps that follow, it takes one stage at a time over all."""
+    def open(self, payloads: Sequence[bytes]) -> Iterator[list[Opened]]:
+        """What each holds, in batches of a bounded size. Like the steps that follow, it takes one stage at a time."""
         blank = _NEW_EVENT.copy()
         blank[_ETL_TIME] = text.format_millis(time.time_ns() // 1_000_000)
-        arrivals = [_Arrival(raw, keys.digest(raw), blank) for raw in payloads]
-        for stage in (self._decode, self._find_route, self._adapt, _read_request, self._start_drafts):
-            for arrival in arrivals:
-                if arrival.opened is None:
-                    try:
-                        stage(arrival)
-                    except Unavailable as outage:
-                        arrival.opened = outage.with_traceback(None)
-                    except Exception as error:  # noqa: BLE001 - Dataflow would retry the payload for ever.
-                        arrival.opened = [self._unopened(arrival, error)]
-        return [arrival.opened for arrival in arrivals]
+        waiting = deque([_Arrival(raw, keys.digest(raw), blank) for raw in payloads])
+        self._advance(waiting, self._decode)
+        self._advance(waiting, self._find_route)
+        while waiting:
+            batch: list[_Arrival] = []
+            self._advance(_until_full(waiting, batch), self._adapt)
+            self._advance(batch, _read_request)
+            self._advance(batch, self._start_drafts)
+            yield [arrival.opened for arrival in batch]
+
+    def _advance(self, arrivals: Iterable[_Arrival], stage: Callable[[_Arrival], None]) -> None:
+        for arrival in arrivals:
+            if arrival.opened is None:
+                try:
+                    stage(arrival)
+                except Unavailable as outage:
+                    arrival.opened = outage.with_traceback(None)
+                except Exception as error:  # noqa: BLE001 - Dataflow would retry the payload for ever.
+                    arrival.opened = [self._unopened(arrival, error)]
 
     def _decode(self, arrival: _Arrival) -> None:
         if (size := len(arrival.raw)) > MAX_PAYLOAD_BYTES:
@@ -149,6 +159,21 @@ class Intake:
                 kind, failures = BadKind.GENERIC_ERROR, unexpected(error)
         evidence = Evidence(keys.key_at(arrival.digest), arrival.millis, arrival.raw)
         return bad_row(kind, failures, evidence, self._privacy)
+
+
+def drafts_in(opened: Opened) -> list[Draft]:
+    return [each for each in opened if isinstance(each, Draft)] if isinstance(opened, list) else []
+
+
+def _until_full(waiting: deque[_Arrival], batch: list[_Arrival]) -> Iterator[_Arrival]:
+    """Moves arrivals to `batch`, counting each after it was adapted: a few bytes may stand for many events."""
+    events = 0
+    while waiting and events < _BATCH_EVENTS:
+        batch.append(arrival := waiting.popleft())
+        yield arrival
+        if (count := len(arrival.adapted)) > 1:
+            # Each event has a copy of the query's parameters.
+            events += count * (1 + len(arrival.query) // _PARAMETERS_FOR_AN_EVENT)
 
 
 def _read_request(arrival: _Arrival) -> None:

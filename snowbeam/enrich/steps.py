@@ -56,13 +56,14 @@ def _plain(step: Any) -> Enrichment:
     return plain
 
 
-def phases(resolver: Resolver, chain: Chain) -> list[Phase]:
+def phases(resolver: Resolver, chain: Chain, first: Enrichment | None) -> list[Phase]:
     def checking(step: Callable[[Schemas, Draft], None]) -> Step:
         return Step(entities.WithSchemas(step, resolver))
 
     recheck = [checking(entities.check_replaced)] if chain.custom_steps else []
     copies = [Step(HideCopies(resolver))] if chain.may_copy_hidden else []
     return [
+        *([Phase(BadKind.ENRICHMENT_FAILURES, [Step(first)])] if first else []),
         Phase(BadKind.ENRICHMENT_FAILURES, [Step(fill_from_parameters), Step(entities.read_envelopes)]),
         Phase(BadKind.SCHEMA_VIOLATIONS, [checking(entities.attach_sent)]),
         Phase(BadKind.ENRICHMENT_FAILURES, [Step(derived.from_urls), Step(derived.from_times), *chain.enrichments]),

@@ -36,10 +36,12 @@ class _Answer(msgspec.Struct, frozen=True):
 class Schemas(dict[str, Schema | Failure]):
     """`schemas[uri]` is `resolver.lookup(uri)`, and costs no call for a schema that it has found before."""
 
-    __slots__ = ("_resolver", "expires")
+    __slots__ = ("_resolver", "expires", "passed")
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self.expires = resolver, monotonic() + _RECENT_SECONDS
+        self.passed: dict[int, object] = {}
+        """By id, entities that many events share, and that were found valid under these schemas."""
 
     def __missing__(self, uri: str) -> Schema | Failure:
         found = self._resolver.lookup(uri)

@@ -9,19 +9,19 @@ from snowbeam.jsontext import Json
 VALIDATION_INFO = "iglu:com.snowplowanalytics.iglu/validation_info/jsonschema/1-0-0"
 
 
-def envelope_schema(schemas: Schemas, envelope: Json, current: str, field: str) -> Schema | Failure:
-    """An envelope may name any addition to the model and revision of `current`."""
+def envelope_schema(schemas: Schemas, envelope: Json, family: str, field: str) -> Schema | Failure:
+    """`family` is a schema's URI without its last number: an envelope may name any addition."""
     if not is_self_describing(envelope):
         return Failure("self_describing", "must be an object with `schema` and `data`", field, value=envelope)
-    if (uri := envelope["schema"]) != current and not uri.startswith(current[:-1]):
-        return Failure("envelope", f"must have the schema {current[:-1]}*", field, value=uri)
+    if not (uri := envelope["schema"]).startswith(family):
+        return Failure("envelope", f"must have the schema {family}*", field, value=uri)
     return schemas[uri]
 
 
 def entity_failures(schemas: Schemas, entities: list[Entity], notes: list[Entity]) -> list[Failure]:
     """Where a schema was superseded, relabels the entity in `entities` and says so in `notes`."""
-    failures = []
-    for index, entity in enumerate(entities):
+    failures, index = [], 0
+    for entity in entities:
         schema = schemas[entity["schema"]]
         if type(schema) is Schema and schema.superseded_by is not None:
             schema = _successor(schemas, schema, notes)
@@ -31,6 +31,7 @@ def entity_failures(schemas: Schemas, entities: list[Entity], notes: list[Entity
             failures.append(schema)
         elif not schema.is_valid(entity["data"]):
             failures += schema.failures(entity["data"])
+        index += 1  # noqa: SIM113 - For a few entities, enumerate costs more than the loop.
     return failures
 
 

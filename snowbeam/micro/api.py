@@ -1,6 +1,7 @@
 """Micro's routes, in front of the collector's."""
 
 import asyncio
+import functools
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -11,13 +12,14 @@ from snowbeam.collector.commit import Sink
 from snowbeam.collector.http import App, Receive, Refused, Request, Response, Scope, Send
 from snowbeam.collector.settings import Settings
 from snowbeam.config import Config
+from snowbeam.enrich.enricher import Enricher
 from snowbeam.enrichments.chain import build_chain
 from snowbeam.errors import Unavailable
 from snowbeam.iglu.resolver_file import resolver_for
 from snowbeam.iglu.schema import Schema
 from snowbeam.jsontext import JsonObject, encode
 from snowbeam.micro.memory import Memory, Reader
-from snowbeam.micro.records import Record, Recorder, bad_record
+from snowbeam.micro.records import Record, bad_record, records_of
 from snowbeam.warehouse.lines import read_bad_row
 
 _JSON = ((b"content-type", b"application/json"), (b"cache-control", b"no-store"))
@@ -43,10 +45,10 @@ class Micro:
     def __init__(self, config: Config, settings: Settings) -> None:
         """Raises ConfigError."""
         self._resolver, self._memory, self._settings = resolver_for(config), Memory(), settings
-        self._recorder = Recorder(self._resolver, build_chain(config))
+        self._records = functools.partial(records_of, enricher=Enricher(self._resolver, build_chain(config)))
 
     def watching(self, good: Sink, bad: Sink) -> tuple[Sink, Sink]:
-        return _Watched(good, self._memory, self._recorder.records), _Watched(bad, self._memory, _from_bad_row)
+        return _Watched(good, self._memory, self._records), _Watched(bad, self._memory, _from_bad_row)
 
     def in_front_of(self, collector: App) -> App:
         self._bodies = BodyReader(self._settings)  # It needs the running loop.

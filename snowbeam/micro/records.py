@@ -1,6 +1,5 @@
 """Events and bad rows, as Micro's API spells them."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import parse_qsl
@@ -10,9 +9,9 @@ import msgspec
 from snowbeam.badrows.evidence import Evidence, iso_time
 from snowbeam.badrows.reading import first_cause
 from snowbeam.badrows.row import BadRow
-from snowbeam.enrich.draft import Draft
 from snowbeam.enrich.enricher import Enricher
-from snowbeam.enrich.intake import Opened
+from snowbeam.enrich.intake import drafts_in
+from snowbeam.errors import Unavailable
 from snowbeam.event.columns import COLUMNS, Kind
 from snowbeam.event.event import Event
 from snowbeam.event.text import to_millis
@@ -31,27 +30,20 @@ class Record(NamedTuple):
     json: bytes
 
 
-class Recorder(Enricher):
-    """For one thread. What privacy keeps out of a bad row, it keeps out of the raw event too."""
-
-    _opened: list[Draft | BadRow]
-
-    def records(self, raw: bytes) -> list[Record]:
-        """Raises Unavailable."""
-        self._opened = []
-        outcomes = self.process(raw)
-        drafts = {each.event.key: each for each in self._opened if isinstance(each, Draft)}
-        records = []
-        for outcome in outcomes:
+def records_of(raw: bytes, enricher: Enricher) -> list[Record]:
+    """What privacy keeps out of a bad row, it keeps out of the raw event too. Raises Unavailable."""
+    [[opened]] = enricher.open([raw])
+    [account] = enricher.finish([opened])
+    if isinstance(account, Unavailable):
+        raise account
+    drafts = {draft.event.key: draft for draft in drafts_in(opened)}
+    records = []
+    for outcome in account:
+        if isinstance(outcome, (Event, BadRow)):
             draft = drafts.get(outcome.key)
-            evidence = draft.source.evidence(outcome.key, draft.sent).under(self._privacy) if draft else None
+            evidence = draft.source.evidence(outcome.key, draft.sent).under(enricher.privacy) if draft else None
             records.append(_good(outcome, evidence) if isinstance(outcome, Event) else bad_record(outcome, evidence))
-        return records
-
-    def _open(self, payloads: Sequence[bytes]) -> list[Opened]:
-        [opened] = super()._open(payloads)
-        self._opened = opened if isinstance(opened, list) else []
-        return [opened]
+    return records
 
 
 def bad_record(row: BadRow, evidence: Evidence | None = None) -> Record:

@@ -4,10 +4,10 @@ import re
 
 from snowbeam.payload.payload import Payload
 
-_ADDRESS = r'"?\[?((?:\d{1,3}\.){3}\d{1,3}|[0-9a-f]*:[0-9a-f:.]+)'
-_FORWARDED_FOR = re.compile(rf"x-forwarded-for:[ \t]*{_ADDRESS}").match
+_OCTET = "[0-9]{1,3}+"
+_ADDRESS = rf'"?+\[?+({_OCTET}\.{_OCTET}\.{_OCTET}\.{_OCTET}|[0-9a-f]*:[0-9a-f:.]+)'
+_FORWARDED_FOR = re.compile(rf"x-forwarded-for:[ \t]*+{_ADDRESS}").match
 _FORWARDED = re.compile(rf"forwarded:(?:[^,]*?;)?[ \t]*for={_ADDRESS}").match
-_FIRST_OF_LIST = re.compile(r"[, |]")
 
 
 def client_address(payload: Payload) -> str:
@@ -22,7 +22,7 @@ def client_address(payload: Payload) -> str:
 
 
 def first_address(addresses: str) -> str:
-    return _FIRST_OF_LIST.split(addresses, 1)[0]
+    return addresses.partition(",")[0].partition(" ")[0].partition("|")[0]
 
 
 def without_port(address: str) -> str:

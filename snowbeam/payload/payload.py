@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import msgspec
 
+from snowbeam.memo import Memo
+
 SCHEMA = "iglu:com.snowplowanalytics.snowplow/CollectorPayload/thrift/1-0-0"
 
 NOBODY = "00000000-0000-0000-0000-000000000000"
 """The network id of an anonymous request."""
 COOKIELESS = "00000000-0000-4000-A000-000000000000"
 """The usual network id of a visitor who came back from the cookie bounce without one."""
+
+_MEDIA_TYPES = Memo[str, str](lambda content_type: content_type.partition(";")[0].strip().lower(), 256)
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -37,4 +41,4 @@ class Payload(msgspec.Struct, gc=False):
     @property
     def media_type(self) -> str:
         """The content type in lower case, without parameters such as the charset."""
-        return (self.content_type or "").partition(";")[0].strip().lower()
+        return _MEDIA_TYPES[self.content_type or ""]

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import batched
 
 from snowbeam.adapters.request import Backdated
-from snowbeam.badrows.row import BadKind, BadRow
+from snowbeam.badrows.row import BadRow
 from snowbeam.config import Config
 from snowbeam.enrich.draft import Draft
 from snowbeam.enrich.enricher import Enricher
-from snowbeam.enrich.intake import Opened
-from snowbeam.enrich.outcomes import Dropped, Entry, PiiRecord
-from snowbeam.enrich.steps import Phase
-from snowbeam.enrichments.chain import Step, build_chain
+from snowbeam.enrich.intake import Opened, drafts_in
+from snowbeam.enrich.outcomes import Dropped, PiiRecord
+from snowbeam.enrichments.chain import build_chain
 from snowbeam.errors import Unavailable
 from snowbeam.event import keys
 from snowbeam.event.event import Event
@@ -24,19 +23,17 @@ from snowbeam.warehouse.warehouse import Warehouse
 type Archived = tuple[bytes, int | None]
 """A raw payload, and its collector time if that can be read."""
 
-_PAYLOADS_PER_BATCH = 32
+_PAYLOADS_PER_BATCH = 256
 _REMEMBERED_KEYS = 500_000
 
 _chain_for = functools.lru_cache(8)(build_chain)
 
 
-class Replayer(Enricher):
+class Replayer:
     """For one thread. Without a warehouse, nothing counts as stored."""
 
     def __init__(self, config: Config, warehouse: Warehouse | None, fix: Fix | None = None) -> None:
-        super().__init__(resolver_for(config), _chain_for(config))
-        if fix:
-            self._phases.insert(0, Phase(BadKind.ENRICHMENT_FAILURES, [Step(fix)]))
+        self._enricher = Enricher(resolver_for(config), _chain_for(config), fix)
         self._warehouse, self._stored = warehouse, StoredEvents()
         self._times: set[int] = set()
         self._other_times: set[int] = set()
@@ -57,21 +54,25 @@ class Replayer(Enricher):
                 self._stored.look_up(self._warehouse, payloads, times)
             self._times |= times
             self._postponed, self._other_times = [], set()
+            raws = iter(pending)
             for batch in batched(pending, _PAYLOADS_PER_BATCH, strict=False):
-                for outcomes in self.account_for(batch):
-                    if isinstance(outcomes, Unavailable):
-                        yield outcomes
-                    else:
-                        yield from (each for each in outcomes if not isinstance(each, PiiRecord))
+                for opened in self._enricher.open(batch):
+                    yield from self._finish([self._unstored(next(raws), each) for each in opened])
             pending, times = self._postponed, self._other_times
 
     def drafts_in(self, raw: bytes) -> list[Draft]:
         """A payload's events as they were sent, stored or not."""
-        [opened] = super()._open([raw])
-        return [each for each in opened if isinstance(each, Draft)] if isinstance(opened, list) else []
+        [[opened]] = self._enricher.open([raw])
+        return drafts_in(opened)
 
-    def _open(self, payloads: Sequence[bytes]) -> list[Opened]:
-        return list(map(self._unstored, payloads, super()._open(payloads), strict=True))
+    def _finish(self, opened: list[Opened]) -> Iterator[Event | BadRow | Dropped | Unavailable]:
+        for drafts, account in zip(opened, self._enricher.finish(opened), strict=True):
+            twins = {draft.event.key for draft in drafts_in(drafts) if self._has_twin(draft)}
+            self.already_stored += len(twins)
+            if isinstance(account, Unavailable):
+                yield account
+            else:
+                yield from (each for each in account if not isinstance(each, PiiRecord) and each.key not in twins)
 
     def _unstored(self, raw: bytes, drafts: Opened) -> Opened:
         if isinstance(drafts, Unavailable):
@@ -89,11 +90,6 @@ class Replayer(Enricher):
         if isinstance(each, BadRow):
             return each.key in self._stored.keys
         return self._stored.has(each.event, each.parameters.get("eid"))
-
-    def _close(self, drafts: list[Draft | BadRow], pii: bool) -> list[Entry] | Unavailable:
-        missing = [each for each in drafts if isinstance(each, BadRow) or not self._has_twin(each)]
-        self.already_stored += len(drafts) - len(missing)
-        return super()._close(missing, pii)
 
     def _has_twin(self, draft: Draft) -> bool:
         return draft.verdict is None and "eid" not in draft.parameters and self._stored.has_one_like(draft.event)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+_LARGE_BYTES = 2**20
+
 
 def cache_path(kind: str, uri: str) -> Path:
     """Where the last good copy of `uri` is kept."""
@@ -20,8 +22,13 @@ def write_atomically(path: Path, content: bytes | memoryview, *, private: bool =
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         draft.touch(mode=0o600 if private else 0o666)
-        draft.write_bytes(content)
-        sync(draft)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+            if len(content) > _LARGE_BYTES and hasattr(os, "posix_fadvise"):
+                # The next file then reuses these pages of the kernel's cache, which is cheaper than fresh ones.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

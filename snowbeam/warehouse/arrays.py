@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from itertools import accumulate, chain, repeat
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,6 +27,7 @@ _SCALARS = {
 # What Arrow takes straight from a JSON value.
 _AS_SENT = {kind: _SCALARS[kind] for kind in (Scalar.STRING, Scalar.BOOLEAN, Scalar.INTEGER, Scalar.FLOAT)}
 _AS_SENT |= dict.fromkeys((Scalar.TIMESTAMP, Scalar.DATE), pa.string())
+_SAMPLE = 256
 _REFUSALS = (pa.ArrowException, OverflowError, TypeError)
 
 
@@ -52,7 +54,15 @@ class Conversion:
     def __init__(self) -> None:
         self.met_undeclared = False
 
-    def records(self, objects: list[Json], record: Record, nulls: pa.Array | None = None) -> pa.StructArray:
+    def roots(self, objects: list[Json], record: Record) -> pa.StructArray:
+        """Enrichments give one object to many events. Where a sample shows that, each is converted once."""
+        sample = objects[:_SAMPLE]
+        if len(set(map(id, sample))) > len(sample) * 3 // 4:
+            return self._records(objects, record)
+        _, firsts, uses = np.unique(np.fromiter(map(id, objects), np.uintp), return_index=True, return_inverse=True)
+        return self._records([objects[index] for index in firsts.tolist()], record).take(uses)
+
+    def _records(self, objects: list[Json], record: Record, nulls: pa.Array | None = None) -> pa.StructArray:
         present = set().union(*objects)
         self.met_undeclared |= not present <= record.declared.keys()
         kinds = {key: kind for key, kind in record.declared.items() if key in present}
@@ -77,7 +87,7 @@ class Conversion:
         nulls = pa.array([value is None for value in values], pa.bool_())
         filled: list[Json] = [container() if value is None else value for value in values]
         if isinstance(kind, Record):
-            return self.records(filled, kind, nulls)
+            return self._records(filled, kind, nulls)
         offsets = pa.array(accumulate(map(len, filled), initial=0), pa.int32())
         return pa.ListArray.from_arrays(offsets, self._items(list(chain.from_iterable(filled)), kind.item), mask=nulls)
 

@@ -74,7 +74,7 @@ class _Attempt:
             # The root is always a record, so data of any other type is undeclared as a whole.
             objects, conversion.met_undeclared = [each if isinstance(each, dict) else {} for each in data], True
         try:
-            self._parts.append(Part(prefix, shape, rows, positions, conversion.records(objects, shape.record)))
+            self._parts.append(Part(prefix, shape, rows, positions, conversion.roots(objects, shape.record)))
         except values.Misfit:
             for row, each in zip(rows.tolist(), objects, strict=True):
                 for place, message in values.misfits(each, shape.record):

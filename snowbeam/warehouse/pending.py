@@ -46,7 +46,7 @@ class Pending:
                 self._own[own["schema"]] += row, 0, own["data"]
             by_schema = self._entities
             for position, entity in enumerate(event.contexts + event.derived_contexts, 1):
-                by_schema[entity["schema"]] += row, position, entity["data"]
+                by_schema[entity["schema"]].extend((row, position, entity["data"]))
         except Exception:
             self._forget(row)
             raise

@@ -18,7 +18,7 @@ from pyarrow import parquet
 
 from snowbeam.jsontext import to_text
 from snowbeam.storage import disk
-from snowbeam.warehouse.arrays import with_load_time
+from snowbeam.warehouse.arrays import TIMESTAMP, with_load_time
 from snowbeam.warehouse.delta.folder import DeltaFolder, sync_log
 from snowbeam.warehouse.names import LOADED
 
@@ -50,8 +50,10 @@ class TableFiles:
         day = rows[TIME][0].as_py()
         day = day and day.date().isoformat()
         path = f"{DATE}={day or _NO_DATE}/part-{uuid.uuid4()}.snappy.parquet"
+        # Rows arrive in the order of time, so no other column's range would let a query skip any.
+        times = [field.name for field in filled.schema if field.type == TIMESTAMP]
         with self._store.open_output_stream(path) as file:
-            parquet.write_table(filled, file, store_schema=False)
+            parquet.write_table(filled, file, store_schema=False, write_statistics=times)
             size = file.tell()
         if self._local:
             for written in (self._local / path, (self._local / path).parent, self._local):

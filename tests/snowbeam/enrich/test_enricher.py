@@ -7,9 +7,13 @@ from hypothesis import strategies as st
 
 from snowbeam import BadRow, Enricher, Event, Unavailable
 from snowbeam.badrows.reading import first_cause
+from snowbeam.enrich.draft import Patch
+from snowbeam.enrichments.chain import Step, build_chain
+from snowbeam.iglu.resolver_file import resolver_for
+from snowbeam.iglu.validation import VALIDATION_INFO
 from snowbeam.limits import MAX_PAYLOAD_BYTES, MAX_ROW_BYTES
 from snowbeam.version import VERSION
-from tests.support.events import NOON, enricher_in, entity, get, post, raw, self_describing, with_entities
+from tests.support.events import NOON, config_in, enricher_in, entity, get, post, raw, self_describing, with_entities
 from tests.support.registry import repository, schema, uri
 
 SCHEMAS = [
@@ -168,6 +172,43 @@ def test_an_outage_holds_its_own_payload_only(registry, tmp_path):
     assert (type(waiting), waiting.events, type(event)) == (Unavailable, 3, Event)
     with pytest.raises(Unavailable, match="HTTP 503"):
         enricher.process(needy)
+
+
+@pytest.mark.parametrize(
+    ("payload", "sizes"),
+    [
+        pytest.param(post(*[{}] * 400), [3, 3, 1], id="events"),
+        pytest.param(post(*[{"e": 0}] * 400), [3, 3, 1], id="bad events"),
+        pytest.param(post(*[{}] * 50, querystring="&".join(f"q{n}=" for n in range(1000))), [1] * 7, id="wide query"),
+        pytest.param(get(), [7], id="single events"),
+    ],
+)
+def test_few_payloads_that_stand_for_many_events_are_not_all_opened_at_once(enricher, payload, sizes):
+    assert [len(batch) for batch in enricher.open([payload] * 7)] == sizes
+
+
+def test_outcomes_stay_with_their_payloads_across_batches(enricher):
+    payloads = [post(*[{"aid": "a"}] * 1200), b"junk", get({"aid": "b"}), post(*[{"aid": "c"}] * 1200), get({"e": "x"})]
+
+    found = enricher.process_many(payloads)
+
+    assert [[each.key for each in outcomes] for outcomes in found] == [
+        [each.key for each in enricher.process(payload)] for payload in payloads
+    ]
+    assert [len(outcomes) for outcomes in found] == [1200, 1, 1, 1200, 1]
+
+
+def test_a_cached_entity_that_breaks_its_schema_fails_each_event_that_gets_it(tmp_path):
+    config = config_in(tmp_path, schemas=SCHEMAS)
+    patches = {name: Patch(entities=[entity("cart", {"qty": qty})]) for name, qty in (("fine", 1), ("broken", "1"))}
+    patches["old"] = Patch(entities=[entity("old", {"why": "new"})])
+    chain = build_chain(config)._replace(enrichments=[Step(lambda draft: patches[draft.parameters["aid"]])])
+
+    found = Enricher(resolver_for(config), chain).process(post(*[{"aid": name} for name in patches] * 2))
+
+    assert kinds(found) == ["good", "enrichment_failures", "good"] * 2
+    assert found[2].derived_contexts == found[5].derived_contexts
+    assert [each["schema"] for each in found[5].derived_contexts] == [uri("old", "1-0-1"), VALIDATION_INFO]
 
 
 def test_the_defaults_read_agent_referrer_and_campaign():

@@ -1,8 +1,9 @@
 import json
 
+from snowbeam import Enricher
 from snowbeam.enrichments.chain import build_chain
 from snowbeam.iglu.resolver_file import resolver_for
-from snowbeam.micro.records import Recorder
+from snowbeam.micro.records import records_of
 from tests.support.events import SNOWPLOW, config_in, enrichment, post
 from tests.support.recovery import cart
 
@@ -14,7 +15,7 @@ def test_what_is_hashed_or_masked_stays_hidden(tmp_path):
     config = config_in(tmp_path, enrichments=[pii, enrichment("anon_ip", {"anonOctets": 2}, "1-0-1")])
     payload = post({"uid": "secret"}, cart(1, uid="secret"), {"uid": ["secret"]}, headers=["X-Real-Ip: 192.0.2.1"])
 
-    records = Recorder(resolver_for(config), build_chain(config)).records(payload)
+    records = records_of(payload, Enricher(resolver_for(config), build_chain(config)))
 
     assert [record.is_good for record in records] == [True, False, False]
     assert json.loads(records[0].json)["event"]["user_ipaddress"] == "192.0.x.x"

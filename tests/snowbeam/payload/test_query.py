@@ -1,3 +1,4 @@
+import re
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -40,3 +41,12 @@ def test_parameters(query, parameters):
 def test_illegal_queries_name_the_cause(query, cause):
     with pytest.raises(InvalidQuery, match=cause):
         parse_query(query)
+
+
+@given(st.text("%%%==&+0Dag_é", max_size=12))
+def test_exactly_the_queries_with_a_stray_percent_are_refused(query):
+    if re.search("%(?![0-9a-fA-F]{2})", query):
+        with pytest.raises(InvalidQuery, match="two hexadecimal digits"):
+            parse_query(query)
+    else:
+        assert len(parse_query(query)) <= query.count("=")

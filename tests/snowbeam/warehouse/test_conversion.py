@@ -1,3 +1,5 @@
+import copy
+
 import msgspec
 import numpy as np
 import pyarrow as pa
@@ -84,3 +86,15 @@ def test_a_malformed_event_leaves_no_trace(config):
 
     [part] = convert(pending, Layout(resolver_for(config))).batch.parts
     assert (part.rows.tolist(), part.records.field("n").to_pylist()) == ([0, 1], [1, 2])
+
+
+def test_entities_that_events_share_land_in_each_of_their_rows(config):
+    shared = [entity("a", data, "1-0-1") for data in ({"n": 1, "all": [1, 2]}, {"n": 2, "extra": True}, {})]
+    events = [event_of(config, entities=[shared[row * row % 7 % 3]]) for row in range(40)]
+    copies = [copy.deepcopy(event) for event in events]
+
+    once, each = (converted(config, some).batch for some in (events, copies))
+
+    assert once.parts[0].records == each.parts[0].records
+    assert once.atomic == each.atomic
+    assert once.atomic["undeclared"].null_count < len(events)

@@ -121,7 +121,7 @@ class InMemory:
 
 
 def loaded(shape, data):
-    arrays = Conversion().records(data, shape.record).flatten()
+    arrays = Conversion().roots(data, shape.record).flatten()
     return {field.name: array.to_pylist() for field, array in zip(shape.record.fields, arrays, strict=True)}
 
 
