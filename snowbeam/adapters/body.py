@@ -8,6 +8,7 @@ from snowbeam.adapters.request import Parameters, Request
 from snowbeam.badrows.failure import Failure, Rejected
 from snowbeam.jsontext import Json, JsonObject
 from snowbeam.limits import MAX_EVENTS_PER_PAYLOAD, MAX_JSON_DEPTH, MAX_QUERY_PARAMETERS
+from snowbeam.memo import Memo
 from snowbeam.payload.query import InvalidQuery, parse_query
 
 JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
@@ -103,9 +104,7 @@ def nested(fields: Parameters) -> JsonObject:
     """`a[b][c]=1` becomes {"a": {"b": {"c": "1"}}}."""
     root: JsonObject = {}
     for name, value in fields.items():
-        *path, last = name.replace("]", "").split("[") if _NESTED_NAME(name) else [name]
-        if len(path) >= MAX_FORM_DEPTH:
-            raise Rejected(Failure("size", f"must nest names at most {MAX_FORM_DEPTH} deep", "body"))
+        path, last = _STEPS[name]
         parent: Json = root
         for step in path:
             if isinstance(parent, dict):
@@ -114,6 +113,16 @@ def nested(fields: Parameters) -> JsonObject:
             raise Rejected(Failure("form", "must not give one name both a value and fields", "body", value=name))
         parent[last] = value
     return root
+
+
+def _steps(name: str) -> tuple[list[str], str]:
+    *path, last = name.replace("]", "").split("[") if _NESTED_NAME(name) else [name]
+    if len(path) >= MAX_FORM_DEPTH:
+        raise Rejected(Failure("size", f"must nest names at most {MAX_FORM_DEPTH} deep", "body"))
+    return path, last
+
+
+_STEPS = Memo(_steps, 1024)
 
 
 def batch(events: Json, field: str = "body") -> list[Json]:

@@ -17,6 +17,8 @@ MAX_REPORTS = 10
 # As patterns they are checked without a call back into Python.
 _FORMATS = {"uuid": f"^{UUID_PATTERN}$", "uri": r"^([a-zA-Z][a-zA-Z0-9+.-]*:|//)[^ \t\r\n]*$"}
 _FORMAT_NAMES = {pattern: name for name, pattern in _FORMATS.items()}
+# Prices are a `multipleOf` 0.01. The library divides fractions for that, at three times the cost of rounding.
+_STEPS = {float(f"1e-{places}"): f"multiple of {10**-places:.{places}f}" for places in range(1, 10)}
 _JAVA_ESCAPES = {r"\A": "^", r"\z": "$", r"\Z": "$"} | {rf"\{kind}-": rf"\{kind}\-" for kind in "wWdDsS"}
 _NAMED_SCHEMAS = ("properties", "patternProperties", "definitions", "dependencies")
 _JSON_TYPES = {
@@ -28,6 +30,13 @@ _JSON_TYPES = {
     list: "array",
     dict: "object",
 }
+
+
+def _with_at_most(places: int) -> jsonschema_rs.NumberFormat:
+    return jsonschema_rs.number_format(lambda number: round(number, places) == number)
+
+
+_STEP_CHECKS = {name: _with_at_most(places) for places, name in enumerate(_STEPS.values(), 1)}
 
 
 class InvalidSchema(ValueError):
@@ -44,7 +53,7 @@ class Schema:
         rules = {keyword: rule for keyword, rule in document.items() if keyword not in ("$schema", "id")}
         try:
             self._validator = jsonschema_rs.Draft4Validator(
-                _as_iglu_reads(rules), validate_formats=True, offline=True, mask="the value"
+                _as_iglu_reads(rules), formats=_STEP_CHECKS, validate_formats=True, offline=True, mask="the value"
             )
         except (ValueError, TypeError, RecursionError, jsonschema_rs.ReferencingError) as error:
             place = pointer(getattr(error, "instance_path", []))
@@ -67,6 +76,8 @@ class Schema:
                 message = "has a property that the schema does not allow"
             case "pattern" if details["pattern"] in _FORMAT_NAMES:
                 rule, message = "format", f'the value is not a "{_FORMAT_NAMES[details["pattern"]]}"'
+            case "format" if details["format"] in _STEP_CHECKS:
+                rule, message = "multipleOf", f"the value is not a {details['format']}"
             case _:
                 message = error.message
         # Names that the sender made up are content too.
@@ -106,6 +117,9 @@ def _as_iglu_reads(rules: Json) -> Json:
     if isinstance(name := changed.get("format"), str) and name in _FORMATS:
         del changed["format"]
         changed["allOf"] = [*changed.get("allOf", ()), {"pattern": _FORMATS[name]}]
+    if isinstance(step := changed.get("multipleOf"), float) and step in _STEPS:
+        del changed["multipleOf"]
+        changed["allOf"] = [*changed.get("allOf", ()), {"format": _STEPS[step]}]
     return changed
 
 

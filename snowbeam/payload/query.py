@@ -4,6 +4,7 @@ import re
 from binascii import a2b_qp
 
 from snowbeam.limits import MAX_QUERY_PARAMETERS
+from snowbeam.memo import Memo
 
 NEVER_IN_URI = r'\x00-\x20\x7f-\xa0"<>\\^`{|}\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000'
 """For a regex's character class: what Java's URI, and so Snowplow, allows in no part of a URL."""
@@ -37,7 +38,7 @@ def split_query(query: str) -> dict[str, str]:
     for pair in query.replace("+", " ").split("&"):
         name, equals, value = pair.partition("=")
         if "%" in pair:
-            name, value = _unescape(name) if "%" in name else name, _unescape(value)
+            name, value = _NAMES[name] if "%" in name else name, _unescape(value) if "%" in value else value
         if equals:
             parameters[name] = value
     return parameters
@@ -56,3 +57,6 @@ def _unescape(text: str) -> str:
     if len(quoted) - len(plain) != 2 * quoted.count(b"="):
         raise InvalidQuery("the query string holds a % that is not followed by two hexadecimal digits")
     return plain.decode("utf-8", "replace")
+
+
+_NAMES = Memo(_unescape, 1024)

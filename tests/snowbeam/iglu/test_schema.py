@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import jsonschema
 import pytest
 from hypothesis import given
@@ -96,3 +98,23 @@ def test_invalid_schemas(document):
 )
 def test_what_is_no_key(text):
     assert SchemaKey.parse(text) is None
+
+
+@given(
+    st.sampled_from([0.1, 0.01, 0.001, 1e-9, 0.05]),
+    st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.decimals(-1e15, 1e15, places=3).map(float),
+)
+def test_multiples_are_judged_by_their_decimal_digits(step, number):
+    is_multiple = Fraction(str(number)) % Fraction(str(step)) == 0
+
+    failures = rule(multipleOf=step).failures({"v": number})
+
+    assert [(each.rule, each.field) for each in failures] == ([] if is_multiple else [("multipleOf", "/v")])
+
+
+def test_a_step_binds_only_numbers_and_is_named_when_broken():
+    priced = rule(multipleOf=0.01, format="uuid")
+
+    assert all(priced.is_valid({"v": other}) for other in (None, True, [0.001], 10**400))
+    assert [each.message for each in priced.failures({"v": 0.015})] == ["the value is not a multiple of 0.01"]
+    assert [each.rule for each in priced.failures({"v": "0.015"})] == ["format"]
