@@ -25,6 +25,13 @@ docs/first-hour.md walks through them."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _run(argv)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(argv: Sequence[str] | None) -> int:
     top = parser()
     arguments, unknown = top.parse_known_args(argv)
     if "run" not in arguments:
@@ -43,8 +50,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ConfigError, Unavailable) as error:
         print(f"snowbeam: {str(error).partition(' [while running')[0]}", file=sys.stderr)
         return WRONG_USAGE if isinstance(error, ConfigError) else INCOMPLETE
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -15,7 +15,7 @@ from apache_beam.pvalue import PBegin, PCollection
 
 from snowbeam import ConfigError, retrying
 from snowbeam.progress import Progress
-from snowbeam.storage.uris import local_path
+from snowbeam.storage.uris import path_of
 from snowbeam.streams.avro import is_avro
 from snowbeam.streams.lines import DAMAGE, SHARE_BYTES, Share, read_records, split_into_shares
 from transforms.counters import Tally
@@ -66,7 +66,7 @@ def find_shares(sources: Sequence[str], excluding: Sequence[str] = ()) -> list[S
     """Delta tables, and the folders in `excluding`, are left out where a source merely contains them."""
     sizes: dict[str, int] = {}
     for source in sources:
-        path = local_path(source) if "://" in source else Path(source)
+        path = path_of(source)
         found = _remote_files(source) if path is None else _local_files(path)
         # An empty folder beside other input is normal: a clean run of enrich leaves its bad folder so.
         if not found and not (path and path.is_dir()):
@@ -87,7 +87,7 @@ def _without_outputs(sizes: dict[str, int], source: str, excluding: Sequence[str
 
 
 def _as_prefix(location: str) -> str:
-    path = local_path(location) if "://" in location else Path(location)
+    path = path_of(location)
     return (location if path is None else os.path.abspath(path)).rstrip("/") + "/"  # noqa: PTH100
 
 

@@ -16,7 +16,7 @@ from snowbeam import BadRow, ConfigError, Event, Unavailable, retrying
 from snowbeam.cloud import google_cloud
 from snowbeam.event.text import format_millis
 from snowbeam.storage import disk
-from snowbeam.storage.uris import local_path
+from snowbeam.storage.uris import path_of
 from transforms.environment import prepare_file_system, sink_policy
 
 _FILE_BYTES = 16 * 2**20
@@ -41,7 +41,7 @@ class WriteLines(beam.PTransform[PCollection[Any], PDone]):
 
 
 def _prepared(folder: str) -> Path | str:
-    path = local_path(folder) if "://" in folder else Path(folder)
+    path = path_of(folder)
     try:
         if path is None:
             prepare_file_system(folder)

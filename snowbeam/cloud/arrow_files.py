@@ -3,19 +3,18 @@
 import glob
 from collections.abc import Iterator
 from datetime import timedelta
-from pathlib import Path
 
 from pyarrow import fs
 
 from snowbeam.cloud import google_cloud, s3
-from snowbeam.storage.uris import local_path
+from snowbeam.storage.uris import path_of
 
 _BRIEFLY = timedelta(seconds=30)
 
 
 def find_files(source: str) -> Iterator[tuple[fs.FileSystem, fs.FileInfo]]:
-    if path := local_path(source) if "://" in source else Path(source).expanduser():
-        system = fs.LocalFileSystem()
+    if path := path_of(source):
+        system, path = fs.LocalFileSystem(), path.expanduser()
         names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
     else:
         scheme, _, name = source.partition("://")

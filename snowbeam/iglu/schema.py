@@ -2,7 +2,7 @@
 
 import re
 from itertools import islice
-from typing import final
+from typing import Any, final
 
 import jsonschema_rs
 
@@ -36,7 +36,7 @@ def _with_at_most(places: int) -> jsonschema_rs.NumberFormat:
     return jsonschema_rs.number_format(lambda number: round(number, places) == number)
 
 
-_STEP_CHECKS = {name: _with_at_most(places) for places, name in enumerate(_STEPS.values(), 1)}
+_STEP_CHECKS: dict[str, Any] = {name: _with_at_most(places) for places, name in enumerate(_STEPS.values(), 1)}
 
 
 class InvalidSchema(ValueError):

@@ -9,13 +9,13 @@ from snowbeam.errors import ConfigError
 from snowbeam.jsontext import JsonObject
 from snowbeam.models.dbt_runner import run_dbt
 from snowbeam.models.target import Target
-from snowbeam.warehouse.warehouse import open_warehouse
+from snowbeam.warehouse.warehouse import warehouse_kind
 
 # Imported on use, since each has clients that are slow to load.
 _TARGETS = {
-    "DeltaWarehouse": "on_delta:delta_target",
-    "PostgresWarehouse": "on_postgres:postgres_target",
-    "BigQueryWarehouse": "on_bigquery:bigquery_target",
+    "delta": "on_delta:delta_target",
+    "postgres": "on_postgres:postgres_target",
+    "bigquery": "on_bigquery:bigquery_target",
 }
 
 
@@ -45,7 +45,7 @@ def build_models(
 
 
 def _target(uri: str, schema: str | None) -> contextlib.AbstractContextManager[Target]:
-    if (name := _TARGETS.get(type(open_warehouse(uri)).__name__)) is None:
+    if (name := _TARGETS.get(warehouse_kind(uri))) is None:
         raise ConfigError(f"--warehouse: the models cannot be built on {uri.partition(':')[0]}://.")
     target: contextlib.AbstractContextManager[Target] = pkgutil.resolve_name(f"{__package__}.{name}")(uri, schema)
     return target

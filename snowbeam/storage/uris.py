@@ -22,6 +22,11 @@ def local_path(uri: str) -> Path | None:
     return Path(os.fsdecode(unquote_to_bytes(os.fsencode(_THIS_HOST.sub("", rest)))))
 
 
+def path_of(location: str) -> Path | None:
+    """For what a user may give as a path or as a URI. None if it is not on this machine."""
+    return local_path(location) if "://" in location else Path(location)
+
+
 def is_like_database(location: str) -> bool:
     """True of a database's address that lacks its ://. Taken for a path, it would be printed with its password."""
     return "://" not in location and bool(_LIKE_A_DATABASE.search(location))

@@ -102,10 +102,19 @@ def warehouse_uri(location: str) -> str:
 @functools.lru_cache(16)
 def open_warehouse(uri: str) -> Warehouse:
     """One for each process."""
+    warehouse: Warehouse = pkgutil.resolve_name(f"{__package__}.{_registered(uri)}")(uri)
+    return warehouse
+
+
+def warehouse_kind(uri: str) -> str:
+    """The name of its module, such as `delta`."""
+    return _registered(uri).partition(":")[0]
+
+
+def _registered(uri: str) -> str:
     scheme = uri.partition("://")[0].lower()
     for name, schemes in _WAREHOUSES.items():
         if scheme in schemes:
-            warehouse: Warehouse = pkgutil.resolve_name(f"{__package__}.{name}")(uri)
-            return warehouse
+            return name
     known = ", ".join(f"{each}://" for schemes in _WAREHOUSES.values() for each in schemes)
     raise ConfigError(f"--warehouse: Snowbeam cannot load into {scheme}://. Give a folder, or one of {known}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from snowbeam.cloud import google_cloud, s3
 from snowbeam.errors import ConfigError
 from snowbeam.storage import disk
-from snowbeam.storage.uris import local_path
+from snowbeam.storage.uris import path_of
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
@@ -21,8 +21,8 @@ class DeltaFolder:
     """A commit to a bucket creates its log entry only if there is none yet, so of two rivals one fails."""
 
     def __init__(self, uri: str) -> None:
-        scheme, is_uri, rest = uri.partition("://")
-        self.local = local_path(uri) if is_uri else Path(uri)
+        scheme, _, rest = uri.partition("://")
+        self.local = path_of(uri)
         self.root = str(self.local or f"{scheme.lower()}://{rest.strip().rstrip('/')}")
         if not self.local and (not rest.partition("/")[0] or "@" in rest.partition("/")[0]):
             raise ConfigError(f"--warehouse: write {scheme}://BUCKET/FOLDER. Credentials come from the environment.")
