@@ -1,7 +1,7 @@
 """Raw payloads to events and bad rows."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -9,7 +9,7 @@ from apache_beam.pvalue import PCollection, TaggedOutput
 from apache_beam.utils.windowed_value import WindowedValue
 
 from snowbeam import BadRow, Config, Event, Unavailable, retrying
-from snowbeam.enrich.enricher import enricher_for
+from snowbeam.enrich.enricher import Account, enricher_for
 from snowbeam.enrich.outcomes import PiiRecord
 from transforms.counters import Tally, sample_latency
 from transforms.environment import is_streaming, setting_up
@@ -17,6 +17,8 @@ from transforms.named_outputs import WithNamedOutputs
 
 # Some hundreds of usual payloads: each step of enriching runs faster, the longer it stays at one task.
 _BATCH_BYTES, _BYTES_FOR_EACH = 1_600_000, 1000
+
+type _Waiting = list[tuple[WindowedValue, Unavailable]]
 
 log = logging.getLogger("snowbeam.enrich")
 
@@ -74,23 +76,32 @@ class _EnrichFn(beam.DoFn):
 
     def _outputs(self) -> Iterator[Any]:
         pending, self._pending, self._pending_bytes = self._pending, [], 0
-        waiting: list[tuple[WindowedValue, Unavailable]] = []
-        yield from self._enrich(pending, waiting)
-        if waiting:
-            self._tally["waiting"] += sum(outage.events for _, outage in waiting)
-            pauses = retrying.pauses()
-            while waiting and self._in_place:
-                log.warning("%d payloads wait: %s", len(waiting), waiting[0][1])
-                retrying.pause(next(pauses))
-                pending, waiting = [source for source, _ in waiting], []
-                yield from self._enrich(pending, waiting)
-            yield from (TaggedOutput("waiting", source) for source, _ in waiting)
+        sources = iter(pending)
+        for opened in self._enricher.open([each.value for each in pending]):
+            waiting: _Waiting = []
+            yield from self._sorted(self._enricher.finish(opened, pii=self._pii), sources, waiting)
+            if waiting:
+                yield from self._wait(waiting)
 
-    def _enrich(self, pending: list[WindowedValue], waiting: list[tuple[WindowedValue, Unavailable]]) -> Iterator[Any]:
-        """Adds to `waiting` what met an outage."""
-        accounts = self._enricher.account_for([each.value for each in pending], pii=self._pii)
+    def _wait(self, waiting: _Waiting) -> Iterator[Any]:
+        """In place it holds up the next batch too, so a failing service is asked about few events at a time."""
+        self._tally["waiting"] += sum(outage.events for _, outage in waiting)
+        pauses = retrying.pauses()
+        while waiting and self._in_place:
+            log.warning("%d payloads wait: %s", len(waiting), waiting[0][1])
+            retrying.pause(next(pauses))
+            sources, waiting = [source for source, _ in waiting], []
+            accounts = self._enricher.account_for([each.value for each in sources], pii=self._pii)
+            yield from self._sorted(accounts, iter(sources), waiting)
+        yield from (TaggedOutput("waiting", source) for source, _ in waiting)
+
+    def _sorted(
+        self, accounts: Iterable[Account], sources: Iterator[WindowedValue], waiting: _Waiting
+    ) -> Iterator[Any]:
+        """Takes a source for each account, and adds to `waiting` those that met an outage."""
         good, latest = 0, self._latest
-        for source, outcomes in zip(pending, accounts, strict=True):
+        for outcomes in accounts:
+            source = next(sources)
             if not isinstance(outcomes, list):
                 waiting.append((source, outcomes))
                 continue

@@ -44,6 +44,8 @@ class Route(NamedTuple):
     vendor: str
     version: str
     adapter: Adapter
+    is_users: bool
+    """Whether the adapter is a remote or an installed one."""
 
     @property
     def bad_kind(self) -> BadKind:
@@ -71,20 +73,19 @@ class Routes:
             path = f"/{SNOWPLOW}/tp1"
         match path.removeprefix("/").removesuffix("/").split("/"):
             case [vendor, version] if vendor and version:
-                return Route(vendor, version, self._adapter(f"{vendor}/{version}"))
+                return Route(vendor, version, *self._adapter(f"{vendor}/{version}"))
         return None
 
-    def _adapter(self, name: str) -> Adapter:
+    def _adapter(self, name: str) -> tuple[Adapter, bool]:
         if name in self._remote:
-            return self._remote[name]
+            return self._remote[name], True
         if name not in _TRACKERS and name in self._installed:
-            return self._installed[name]
+            return self._installed[name], True
         if name in ADAPTERS:
-            built_in: Adapter = resolve_name(f"{__package__}.{ADAPTERS[name]}")
-            return built_in
+            return resolve_name(f"{__package__}.{ADAPTERS[name]}"), False
         known = [*ADAPTERS, *self._remote, *self._installed]
         [nearest] = difflib.get_close_matches(name[:_COMPARED_LENGTH].lower(), known, n=1, cutoff=0)
-        return functools.partial(_unknown, nearest)
+        return functools.partial(_unknown, nearest), False
 
     @functools.cached_property
     def _installed(self) -> Mapping[str, Adapter]:

@@ -35,7 +35,7 @@ class Enricher:
     def __init__(self, resolver: Resolver, chain: Chain, first: Enrichment | None = None) -> None:
         """`first` may change an event's parameters before anything reads them."""
         self._resolver, self.privacy = resolver, chain.privacy
-        self._intake = Intake(resolver, chain.privacy, chain.remote_adapters)
+        self._intake = Intake(resolver, chain)
         self._phases = phases(resolver, chain, first)
 
     @classmethod
@@ -72,7 +72,7 @@ class Enricher:
         return self._intake.open(payloads)
 
     def finish(self, opened: Sequence[Opened], *, pii: bool = False) -> list[Account]:
-        """The second half."""
+        """The second half. It fills the drafts in, and leaves each one's verdict on it."""
         drafts = [
             each
             for found in opened

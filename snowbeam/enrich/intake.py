@@ -13,12 +13,12 @@ from snowbeam.adapters.batch_size import check_batch_size
 from snowbeam.adapters.request import Backdated, Parameters, Repeated, Request
 from snowbeam.adapters.routes import Route, Routes
 from snowbeam.badrows.build import bad_row, oversized, unexpected
-from snowbeam.badrows.evidence import Evidence, Privacy
+from snowbeam.badrows.evidence import Evidence
 from snowbeam.badrows.failure import Failure, Rejected
 from snowbeam.badrows.row import BadKind, BadRow
 from snowbeam.enrich.draft import Draft, Source
 from snowbeam.enrich.outcomes import Dropped
-from snowbeam.enrichments.setup import Setup
+from snowbeam.enrichments.chain import Chain
 from snowbeam.errors import Unavailable
 from snowbeam.event import keys, text
 from snowbeam.event.columns import INDEX
@@ -34,7 +34,9 @@ from snowbeam.version import VERSION
 type Opened = list[Draft | BadRow] | Unavailable
 
 _SMALL_BATCH = 4
-_BATCH_EVENTS, _PARAMETERS_FOR_AN_EVENT = 1000, 50
+_BATCH_WEIGHT, _PARAMETERS_FOR_AN_EVENT = 1024, 50
+_HEAVY = 16
+"""The weight of an event that a user's code or service takes part in, which may be slow, or add a megabyte to it."""
 _NEW_EVENT = Event.of({"v_etl": f"snowbeam-{VERSION}"}).texts
 _KEY, _EVENT_ID, _COLLECTOR_TIME, _ETL_TIME = (
     INDEX[name] for name in ("etl_tags", "event_id", "collector_tstamp", "etl_tstamp")
@@ -53,34 +55,45 @@ class _Arrival(msgspec.Struct, gc=False):
     digest: str
     texts: list[str]
     """The columns that all its events start with."""
+    weight: int
+    """How much of a batch it fills."""
     payload: Payload = _LATER
     millis: int = _LATER
     route: Route = _LATER
     query: Parameters = _LATER
-    adapted: Sequence[Parameters | Rejected] = ()
+    adapted: Sequence[Parameters | Rejected] = _LATER
     overlong: tuple[str, ...] = ()
     opened: Opened = _LATER
     """An early stage sets it to end the way."""
 
 
 class Intake:
-    def __init__(self, resolver: Resolver, privacy: Privacy, remote_adapters: Setup | None = None) -> None:
-        self._resolver, self._privacy = resolver, privacy
-        self._routes = Routes(remote.configured(remote_adapters) if remote_adapters else {})
+    def __init__(self, resolver: Resolver, chain: Chain) -> None:
+        self._resolver, self._privacy = resolver, chain.privacy
+        self._routes = Routes(remote.configured(chain.remote_adapters) if chain.remote_adapters else {})
+        self._weight = _HEAVY if chain.custom_steps else 1
 
     def open(self, payloads: Sequence[bytes]) -> Iterator[list[Opened]]:
-        """What each holds, in batches of a bounded size. Like the steps that follow, it takes one stage at a time."""
+        """What each holds, a batch at a time. Like the steps that follow, it takes one stage over all of a batch."""
         blank = _NEW_EVENT.copy()
         blank[_ETL_TIME] = text.format_millis(time.time_ns() // 1_000_000)
-        waiting = deque([_Arrival(raw, keys.digest(raw), blank) for raw in payloads])
+        waiting = deque([_Arrival(raw, keys.digest(raw), blank, self._weight) for raw in payloads])
         self._advance(waiting, self._decode)
         self._advance(waiting, self._find_route)
         while waiting:
-            batch: list[_Arrival] = []
-            self._advance(_until_full(waiting, batch), self._adapt)
+            batch = self._adapt_a_batch(waiting)
             self._advance(batch, _read_request)
             self._advance(batch, self._start_drafts)
             yield [arrival.opened for arrival in batch]
+
+    def _adapt_a_batch(self, waiting: deque[_Arrival]) -> list[_Arrival]:
+        """A few bytes may stand for many events, so a payload's weight is known only once it has been adapted."""
+        batch, room = [], _BATCH_WEIGHT
+        while waiting and room > 0:
+            batch.append(arrival := waiting.popleft())
+            self._advance((arrival,), self._adapt)
+            room -= arrival.weight
+        return batch
 
     def _advance(self, arrivals: Iterable[_Arrival], stage: Callable[[_Arrival], None]) -> None:
         for arrival in arrivals:
@@ -105,6 +118,8 @@ class Intake:
     def _find_route(self, arrival: _Arrival) -> None:
         payload = arrival.payload
         arrival.route = self._routes.route_for(payload.path)
+        if arrival.route.is_users:
+            arrival.weight = _HEAVY
         if payload.collector == objectiv.COLLECTOR:
             arrival.query, arrival.route = {}, arrival.route._replace(adapter=objectiv.adapt)
         else:
@@ -113,8 +128,11 @@ class Intake:
     def _adapt(self, arrival: _Arrival) -> None:
         try:
             arrival.adapted = arrival.route.adapter(request := Request(arrival.payload, arrival.query, self._resolver))
-            if len(arrival.adapted) > _SMALL_BATCH:
-                check_batch_size(len(arrival.adapted), request)
+            if (events := len(arrival.adapted)) > 1:
+                if events > _SMALL_BATCH:
+                    check_batch_size(events, request)
+                # Each event gets a copy of the query's parameters.
+                arrival.weight *= events * (1 + len(arrival.query) // _PARAMETERS_FOR_AN_EVENT)
         except Rejected as rejection:
             arrival.adapted = [rejection.with_traceback(None)]
 
@@ -163,17 +181,6 @@ class Intake:
 
 def drafts_in(opened: Opened) -> list[Draft]:
     return [each for each in opened if isinstance(each, Draft)] if isinstance(opened, list) else []
-
-
-def _until_full(waiting: deque[_Arrival], batch: list[_Arrival]) -> Iterator[_Arrival]:
-    """Moves arrivals to `batch`, counting each after it was adapted: a few bytes may stand for many events."""
-    events = 0
-    while waiting and events < _BATCH_EVENTS:
-        batch.append(arrival := waiting.popleft())
-        yield arrival
-        if (count := len(arrival.adapted)) > 1:
-            # Each event has a copy of the query's parameters.
-            events += count * (1 + len(arrival.query) // _PARAMETERS_FOR_AN_EVENT)
 
 
 def _read_request(arrival: _Arrival) -> None:

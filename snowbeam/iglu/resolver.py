@@ -41,7 +41,7 @@ class Schemas(dict[str, Schema | Failure]):
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self.expires = resolver, monotonic() + _RECENT_SECONDS
         self.passed: dict[int, object] = {}
-        """By id, entities that many events share, and that were found valid under these schemas."""
+        """Derived entities that were found valid, by id. Each is held, so that its id cannot pass to another."""
 
     def __missing__(self, uri: str) -> Schema | Failure:
         found = self._resolver.lookup(uri)

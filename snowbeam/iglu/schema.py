@@ -74,6 +74,8 @@ class Schema:
                 path, message = [*path, details["property"]], "is missing but required"
             case "additionalProperties":
                 message = "has a property that the schema does not allow"
+            case "not":  # The library would quote the rule as it was spelt for it.
+                message = "the value fits a schema that it must not fit"
             case "pattern" if details["pattern"] in _FORMAT_NAMES:
                 rule, message = "format", f'the value is not a "{_FORMAT_NAMES[details["pattern"]]}"'
             case "format" if details["format"] in _STEP_CHECKS:
@@ -109,18 +111,23 @@ def _as_iglu_reads(rules: Json) -> Json:
         if keyword in _NAMED_SCHEMAS and isinstance(value, dict):
             changed[keyword] = {name: _as_iglu_reads(each) for name, each in value.items()}
         else:
-            changed[keyword] = value if keyword == "enum" else _as_iglu_reads(value)
+            changed[keyword] = value if keyword in ("enum", "default") else _as_iglu_reads(value)
     if isinstance(changed.get("pattern"), str):
         changed["pattern"] = _from_java(changed["pattern"])
     if isinstance(changed.get("patternProperties"), dict):
         changed["patternProperties"] = {_from_java(name): each for name, each in changed["patternProperties"].items()}
     if isinstance(name := changed.get("format"), str) and name in _FORMATS:
-        del changed["format"]
-        changed["allOf"] = [*changed.get("allOf", ()), {"pattern": _FORMATS[name]}]
+        _replace(changed, "format", {"pattern": _FORMATS[name]})
     if isinstance(step := changed.get("multipleOf"), float) and step in _STEPS:
-        del changed["multipleOf"]
-        changed["allOf"] = [*changed.get("allOf", ()), {"format": _STEPS[step]}]
+        _replace(changed, "multipleOf", {"format": _STEPS[step]})
     return changed
+
+
+def _replace(rules: JsonObject, keyword: str, rule: JsonObject) -> None:
+    """A malformed `allOf` is left for the library to refuse."""
+    if "allOf" not in rules or (isinstance(rules["allOf"], list) and rules["allOf"]):
+        del rules[keyword]
+        rules["allOf"] = [*rules.get("allOf", ()), rule]
 
 
 def _from_java(pattern: str) -> str:

@@ -33,7 +33,7 @@ def is_legal(text: str) -> bool:
 
 
 def split_query(query: str) -> dict[str, str]:
-    """Like `parse_query`, for text that is known to hold only legal characters."""
+    """Like `parse_query`, for text whose characters are known to be legal. A stray % still raises."""
     parameters = {}
     for pair in query.replace("+", " ").split("&"):
         name, equals, value = pair.partition("=")

@@ -1,5 +1,6 @@
 """Local files that other processes may be reading."""
 
+import contextlib
 import hashlib
 import os
 import uuid
@@ -28,7 +29,8 @@ def write_atomically(path: Path, content: bytes | memoryview, *, private: bool =
             os.fsync(file.fileno())
             if len(content) > _LARGE_BYTES and hasattr(os, "posix_fadvise"):
                 # The next file then reuses these pages of the kernel's cache, which is cheaper than fresh ones.
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                with contextlib.suppress(OSError):
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -67,6 +67,7 @@ class Lookups[Key: Hashable, Answer]:
         self._under_way: dict[Key, Future[Answer | Rejected | Unavailable]] = {}
         self._lock, self._pool = threading.Lock(), ThreadPoolExecutor(workers, _THREADS)
         self._answered_at = self._paused_until = self._quiet_until = float("-inf")
+        self._settled = 0
 
     def answers(self, keys: set[Key]) -> dict[Key, Answer | Rejected | Unavailable]:
         answers: dict[Key, Answer | Rejected | Unavailable] = {}
@@ -81,10 +82,20 @@ class Lookups[Key: Hashable, Answer]:
         patience = _PATIENCE_SECONDS
         for key, future in awaited.items():
             try:
-                answers[key] = future.result(patience)
+                answers[key] = self._result(future, patience)
             except TimeoutError:
                 answers[key], patience = Unavailable(f"{self._service} hangs"), 0
         return answers
+
+    def _result[T](self, future: Future[T], patience: float) -> T:
+        """Time in a queue that moves is not counted: other threads' keys may stand before this one."""
+        while True:
+            was_queued, settled = not future.running(), self._settled
+            try:
+                return future.result(patience)
+            except TimeoutError:
+                if not was_queued or self._settled == settled:
+                    raise
 
     def _settle(self, key: Key) -> Answer | Rejected | Unavailable:
         answer = self._attempt(key)
@@ -92,6 +103,7 @@ class Lookups[Key: Hashable, Answer]:
             if self._keeps and not isinstance(answer, Unavailable):
                 self._cache[key] = answer
             del self._under_way[key]
+            self._settled += 1
         return answer
 
     def _attempt(self, key: Key) -> Answer | Rejected | Unavailable:

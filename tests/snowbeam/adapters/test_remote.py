@@ -41,6 +41,10 @@ def test_protocol(enricher, service):
     assert "values are strings" in complaint(row)[1]
 
 
+def test_batches_are_small_since_answers_may_be_large(enricher):
+    assert [len(batch) for batch in enricher.open([PAYLOAD] * 70)] == [64, 6]
+
+
 def test_connection_is_kept(enricher, service):
     enricher.process_many([PAYLOAD] * 3)
 

@@ -187,6 +187,17 @@ def test_few_payloads_that_stand_for_many_events_are_not_all_opened_at_once(enri
     assert [len(batch) for batch in enricher.open([payload] * 7)] == sizes
 
 
+def test_a_batch_has_a_bounded_number_of_payloads_too(enricher):
+    assert [len(batch) for batch in enricher.open([get(), b"junk"] * 1000)] == [1024, 976]
+
+
+def test_batches_are_small_where_a_users_code_takes_part(tmp_path):
+    config = config_in(tmp_path)
+    chain = build_chain(config)._replace(custom_steps=[Step(lambda _: None)])
+
+    assert [len(batch) for batch in Enricher(resolver_for(config), chain).open([get()] * 150)] == [64, 64, 22]
+
+
 def test_outcomes_stay_with_their_payloads_across_batches(enricher):
     payloads = [post(*[{"aid": "a"}] * 1200), b"junk", get({"aid": "b"}), post(*[{"aid": "c"}] * 1200), get({"e": "x"})]
 

@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -132,6 +133,33 @@ def test_a_server_that_hangs_is_not_asked_for_every_key(asking, service):
     released.set()
     assert {type(outcome) for outcome in outcomes} == {Unavailable}
     assert len({request.path for request in service.requests}) < 200
+
+
+def test_time_in_a_queue_that_moves_is_no_hang(monkeypatch):
+    monkeypatch.setattr(lookups, "_PATIENCE_SECONDS", 0.5)
+    busy = threading.Event()
+
+    def ask(key):
+        busy.set()
+        time.sleep(0.02)
+        return key
+
+    shared = lookups.Lookups("the API", ask, lookups.Cache(0, 0), workers=1)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(shared.answers, set(range(50)))
+        busy.wait()
+
+        assert shared.answers({"last"}) == {"last": "last"}
+
+
+def test_a_lookup_that_never_ends_is_an_outage(monkeypatch):
+    monkeypatch.setattr(lookups, "_PATIENCE_SECONDS", 0.05)
+    released = threading.Event()
+
+    answers = lookups.Lookups("the API", lambda _: released.wait(60), lookups.Cache(0, 0), workers=1).answers({1, 2})
+    released.set()
+
+    assert [str(answer) for answer in answers.values()] == ["the API hangs"] * 2
 
 
 def test_a_retry_does_not_log_its_url(asking, service, caplog):

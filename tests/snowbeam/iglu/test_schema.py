@@ -87,7 +87,16 @@ def test_a_reference_is_never_fetched(registry, tmp_path):
     assert registry.requests == []
 
 
-@pytest.mark.parametrize("document", [{"type": "text"}, {"pattern": "("}, {"$supersededBy": "1-0-0"}])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"type": "text"},
+        {"pattern": "("},
+        {"$supersededBy": "1-0-0"},
+        {"multipleOf": 0.01, "allOf": []},
+        {"format": "uuid", "allOf": {}},
+    ],
+)
 def test_invalid_schemas(document):
     with pytest.raises(InvalidSchema):
         Schema(KEY, document)
@@ -118,3 +127,9 @@ def test_a_step_binds_only_numbers_and_is_named_when_broken():
     assert all(priced.is_valid({"v": other}) for other in (None, True, [0.001], 10**400))
     assert [each.message for each in priced.failures({"v": 0.015})] == ["the value is not a multiple of 0.01"]
     assert [each.rule for each in priced.failures({"v": "0.015"})] == ["format"]
+
+
+def test_a_message_shows_no_rule_that_the_author_did_not_write():
+    [failure] = rule(**{"not": {"multipleOf": 0.01}}).failures({"v": 1.5})
+
+    assert (failure.rule, failure.message) == ("not", "the value fits a schema that it must not fit")
