@@ -59,7 +59,7 @@ def process(raw: Path, config: dict[str, Path]) -> tuple[int, int]:
 
 
 def process_many(raw: Path, config: dict[str, Path]) -> tuple[int, int]:
-    batches = batched(_payloads(raw), 100, strict=False)
+    batches = batched(_payloads(raw), 1000, strict=False)
     return _tally(chain.from_iterable(map(Enricher.from_files(**config).process_many, batches)))
 
 

@@ -15,8 +15,8 @@ from transforms.counters import Tally, sample_latency
 from transforms.environment import is_streaming, setting_up
 from transforms.named_outputs import WithNamedOutputs
 
-# Some hundreds of usual payloads: each step of enriching runs faster, the longer it stays at one task.
-_BATCH_BYTES, _BYTES_FOR_EACH = 1_600_000, 1000
+# About two thousand usual payloads. The longer a step runs, the more of what it looks up is in the processor's cache.
+_BATCH_BYTES, _BYTES_FOR_EACH = 6_400_000, 1000
 
 type _Waiting = list[tuple[WindowedValue, Unavailable]]
 

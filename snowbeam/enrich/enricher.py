@@ -57,7 +57,7 @@ class Enricher:
         return outcomes
 
     def process_many(self, payloads: Sequence[bytes]) -> list[list[Outcome] | Unavailable]:
-        """What `process` would give or raise for each. It is fastest with a few hundred at a time."""
+        """What `process` would give or raise for each. It is fastest with a thousand or two at a time."""
         return [
             [each for each in found if not isinstance(each, (Dropped, PiiRecord))] if isinstance(found, list) else found
             for found in self.account_for(payloads)

@@ -34,8 +34,8 @@ from snowbeam.version import VERSION
 type Opened = list[Draft | BadRow] | Unavailable
 
 _SMALL_BATCH = 4
-_BATCH_WEIGHT, _PARAMETERS_FOR_AN_EVENT = 1024, 50
-_HEAVY = 16
+_BATCH_WEIGHT, _PARAMETERS_FOR_AN_EVENT = 4096, 50
+_HEAVY = 64
 """The weight of an event that a user's code or service takes part in, which may be slow, or add a megabyte to it."""
 _NEW_EVENT = Event.of({"v_etl": f"snowbeam-{VERSION}"}).texts
 _KEY, _EVENT_ID, _COLLECTOR_TIME, _ETL_TIME = (

@@ -23,7 +23,7 @@ from snowbeam.warehouse.warehouse import Warehouse
 type Archived = tuple[bytes, int | None]
 """A raw payload, and its collector time if that can be read."""
 
-_PAYLOADS_PER_BATCH = 256
+_PAYLOADS_PER_BATCH = 2048
 _REMEMBERED_KEYS = 500_000
 
 _chain_for = functools.lru_cache(8)(build_chain)

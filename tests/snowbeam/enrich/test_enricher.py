@@ -177,9 +177,9 @@ def test_an_outage_holds_its_own_payload_only(registry, tmp_path):
 @pytest.mark.parametrize(
     ("payload", "sizes"),
     [
-        pytest.param(post(*[{}] * 400), [3, 3, 1], id="events"),
-        pytest.param(post(*[{"e": 0}] * 400), [3, 3, 1], id="bad events"),
-        pytest.param(post(*[{}] * 50, querystring="&".join(f"q{n}=" for n in range(1000))), [1] * 7, id="wide query"),
+        pytest.param(post(*[{}] * 1500), [3, 3, 1], id="events"),
+        pytest.param(post(*[{"e": 0}] * 1500), [3, 3, 1], id="bad events"),
+        pytest.param(post(*[{}] * 200, querystring="&".join(f"q{n}=" for n in range(1000))), [1] * 7, id="wide query"),
         pytest.param(get(), [7], id="single events"),
     ],
 )
@@ -188,7 +188,7 @@ def test_few_payloads_that_stand_for_many_events_are_not_all_opened_at_once(enri
 
 
 def test_a_batch_has_a_bounded_number_of_payloads_too(enricher):
-    assert [len(batch) for batch in enricher.open([get(), b"junk"] * 1000)] == [1024, 976]
+    assert [len(batch) for batch in enricher.open([get(), b"junk"] * 2500)] == [4096, 904]
 
 
 def test_batches_are_small_where_a_users_code_takes_part(tmp_path):
@@ -199,14 +199,14 @@ def test_batches_are_small_where_a_users_code_takes_part(tmp_path):
 
 
 def test_outcomes_stay_with_their_payloads_across_batches(enricher):
-    payloads = [post(*[{"aid": "a"}] * 1200), b"junk", get({"aid": "b"}), post(*[{"aid": "c"}] * 1200), get({"e": "x"})]
+    payloads = [post(*[{"aid": "a"}] * 4200), b"junk", get({"aid": "b"}), post(*[{"aid": "c"}] * 4200), get({"e": "x"})]
 
     found = enricher.process_many(payloads)
 
     assert [[each.key for each in outcomes] for outcomes in found] == [
         [each.key for each in enricher.process(payload)] for payload in payloads
     ]
-    assert [len(outcomes) for outcomes in found] == [1200, 1, 1, 1200, 1]
+    assert [len(outcomes) for outcomes in found] == [4200, 1, 1, 4200, 1]
 
 
 def test_a_cached_entity_that_breaks_its_schema_fails_each_event_that_gets_it(tmp_path):
