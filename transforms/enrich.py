@@ -58,6 +58,8 @@ class _EnrichFn(beam.DoFn):
     def start_bundle(self) -> None:
         with setting_up:
             self._enricher, self._tally = enricher_for(self._config), Tally()
+        # A slow step must not keep the source waiting for long: that shows the progress, and sees a stop.
+        self._batch_bytes = _BATCH_BYTES // self._enricher.event_weight
         self._pending: list[WindowedValue] = []
         self._pending_bytes = 0
         self._latest: Event | None = None
@@ -66,7 +68,7 @@ class _EnrichFn(beam.DoFn):
         # Beam's own batches are bounded by count alone, and one payload may hold megabytes.
         self._pending.append(windowed)
         self._pending_bytes += len(payload) + _BYTES_FOR_EACH
-        return self._outputs() if self._pending_bytes >= _BATCH_BYTES else None
+        return self._outputs() if self._pending_bytes >= self._batch_bytes else None
 
     def finish_bundle(self) -> Iterator[Any]:
         yield from self._outputs()

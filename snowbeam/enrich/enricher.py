@@ -36,6 +36,8 @@ class Enricher:
         """`first` may change an event's parameters before anything reads them."""
         self._resolver, self.privacy = resolver, chain.privacy
         self._intake = Intake(resolver, chain)
+        self.event_weight = self._intake.event_weight
+        """How many times smaller than usual its batches are, because a user's code or service takes part."""
         self._phases = phases(resolver, chain, first)
 
     @classmethod

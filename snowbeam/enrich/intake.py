@@ -71,13 +71,13 @@ class Intake:
     def __init__(self, resolver: Resolver, chain: Chain) -> None:
         self._resolver, self._privacy = resolver, chain.privacy
         self._routes = Routes(remote.configured(chain.remote_adapters) if chain.remote_adapters else {})
-        self._weight = _HEAVY if chain.custom_steps else 1
+        self.event_weight = _HEAVY if chain.custom_steps else 1
 
     def open(self, payloads: Sequence[bytes]) -> Iterator[list[Opened]]:
         """What each holds, a batch at a time. Like the steps that follow, it takes one stage over all of a batch."""
         blank = _NEW_EVENT.copy()
         blank[_ETL_TIME] = text.format_millis(time.time_ns() // 1_000_000)
-        waiting = deque([_Arrival(raw, keys.digest(raw), blank, self._weight) for raw in payloads])
+        waiting = deque([_Arrival(raw, keys.digest(raw), blank, self.event_weight) for raw in payloads])
         self._advance(waiting, self._decode)
         self._advance(waiting, self._find_route)
         while waiting:
