@@ -5,15 +5,17 @@ import hashlib
 import msgspec
 
 from snowbeam.adapters.request import Parameters
-from snowbeam.enrich.draft import Draft, Patch
+from snowbeam.enrich.draft import Draft
 from snowbeam.enrichments.setup import Setup
 from snowbeam.enrichments.shared.hashing import Hashing
 from snowbeam.event.addresses import VENDORS, hide_addresses
+from snowbeam.event.columns import INDEX
 from snowbeam.event.event import Event
 from snowbeam.jsontext import to_text
 from snowbeam.memo import Memo
 
 _ALGORITHMS = ("MD5", "SHA1", "SHA256", "SHA384", "SHA512")
+_FINGERPRINT = INDEX["event_fingerprint"]
 
 
 class _Parameters(msgspec.Struct, rename="camel"):
@@ -36,15 +38,15 @@ class EventFingerprint:
         self._salt = (pii and pii.parameters(Hashing).strategy.pseudonymize.salt) or ""
         self._names = Memo[tuple[str, ...], list[str]](lambda sent: sorted({*sent} - excluded), 256)
 
-    def __call__(self, draft: Draft) -> Patch:
+    def __call__(self, draft: Draft) -> None:
         parameters = draft.sent
         if self._omits_addresses and draft.source.vendor in VENDORS:
             parameters = _without_addresses(draft)
         names = self._names[tuple(parameters)]
         parts = [self._salt] * (2 * len(names) + 1)
-        parts[:-1:2], parts[1::2] = names, map(parameters.__getitem__, names)
+        parts[:-1:2], parts[1::2] = names, [parameters[name] for name in names]
         digest = self._hash("\x1f".join(parts).encode(), usedforsecurity=False)
-        return Patch({"event_fingerprint": digest.hexdigest()})
+        draft.event.texts[_FINGERPRINT] = digest.hexdigest()
 
 
 def _without_addresses(draft: Draft) -> Parameters:

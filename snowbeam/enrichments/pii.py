@@ -13,6 +13,7 @@ from snowbeam.enrichments.shared.json_path import Place, with_values
 from snowbeam.enrichments.shared.selectors import InEntities, Selection, selector
 from snowbeam.event import text
 from snowbeam.event.addresses import VENDORS, hide_addresses
+from snowbeam.event.columns import INDEX
 from snowbeam.event.entity import Entity
 from snowbeam.event.event import Event
 from snowbeam.payload.address import without_port
@@ -61,16 +62,17 @@ class Pii:
         if self._settings.anonymous_only and not _is_anonymous(draft):
             return
         changes: list[Change] = []
-        columns = draft.event.columns
+        texts = draft.event.texts
         for name in self._columns:
-            if (clear := columns[name]) and (name, clear) not in _PLACEHOLDERS:
-                columns[name] = hashed = self._hash(clear)
+            if (clear := texts[INDEX[name]]) and (name, clear) not in _PLACEHOLDERS:
+                texts[INDEX[name]] = hashed = self._hash(clear)
                 changes.append((clear, hashed, name, "", ""))
                 if name in _FROM_URL:
                     _hide_in_url(draft, clear, hashed)
                 elif name == "user_ipaddress" and ":" in clear:
                     draft.hidden += ((without_port(clear), hashed),)
-        draft.hidden += tuple((old, self._hash(old)) for name, old in draft.replaced if name in self._columns)
+        if draft.replaced:
+            draft.hidden += tuple((old, self._hash(old)) for name, old in draft.replaced if name in self._columns)
         for rule in self._paths:
             entities = rule.entities(draft.event)
             for index, entity in enumerate(entities):
