@@ -23,7 +23,7 @@ from snowbeam.warehouse.warehouse import Warehouse
 type Archived = tuple[bytes, int | None]
 """A raw payload, and its collector time if that can be read."""
 
-_PAYLOADS_PER_BATCH = 2048
+_PAYLOADS_PER_BATCH = 512
 _REMEMBERED_KEYS = 500_000
 
 _chain_for = functools.lru_cache(8)(build_chain)
@@ -57,7 +57,7 @@ class Replayer:
             raws = iter(pending)
             for batch in batched(pending, _PAYLOADS_PER_BATCH, strict=False):
                 for opened in self._enricher.open(batch):
-                    yield from self._finish([self._unstored(next(raws), each) for each in opened])
+                    yield from self._finish([rest for each in opened if (rest := self._unstored(next(raws), each))])
             pending, times = self._postponed, self._other_times
 
     def drafts_in(self, raw: bytes) -> list[Draft]:
