@@ -2,7 +2,9 @@
 
 import binascii
 import codecs
+import gzip
 import io
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -10,14 +12,14 @@ import pybase64
 
 from snowbeam.limits import MAX_PAYLOAD_BYTES
 from snowbeam.streams.avro import is_avro, read_messages
-from snowbeam.streams.gzipped import GZIP_MAGIC, GzipError, unzipped
 
 MAX_LINE_BYTES = MAX_PAYLOAD_BYTES * 4 // 3 + 8
 SHARE_BYTES = 64 * 2**20
-DAMAGE = (OSError, EOFError, GzipError)
+DAMAGE = (OSError, EOFError, zlib.error)
 """What reading a damaged file raises."""
 
 _CHUNK_BYTES = 2**17
+_GZIP_MAGIC = b"\x1f\x8b"
 # Its multiples spread evenly between 0 and 1, whatever rhythm a file has.
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -48,7 +50,7 @@ class Share(NamedTuple):
 
 def split_into_shares(path: str, file: BinaryIO, size: int, share_bytes: int = SHARE_BYTES) -> Iterator[Share]:
     start = 0
-    if file.read(2) != GZIP_MAGIC:
+    if file.read(2) != _GZIP_MAGIC:
         for target in range(share_bytes, size, share_bytes):
             file.seek(target)
             if target > start and file.readline(MAX_LINE_BYTES).endswith(b"\n") and file.tell() < size:
@@ -101,10 +103,12 @@ def _tidied(lines: list[bytes]) -> list[bytes]:
 
 
 def _chunks(file: BinaryIO, share: Share) -> Iterator[bytes]:
-    is_gzip = share.start == 0 and file.read(2) == GZIP_MAGIC
+    is_gzip = share.start == 0 and file.read(2) == _GZIP_MAGIC
     file.seek(share.start)
     if is_gzip:
-        yield from unzipped(file, _CHUNK_BYTES)
+        with gzip.GzipFile(fileobj=file) as unzipped:
+            # read1 hands over what it has before it raises for a file that was cut short.
+            yield from iter(lambda: unzipped.read1(_CHUNK_BYTES), b"")
         return
     remaining = share.end - share.start
     while remaining and (chunk := file.read(min(_CHUNK_BYTES, remaining))):
